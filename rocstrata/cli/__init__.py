@@ -33,7 +33,7 @@ def _warnings_as_lines() -> Iterator[None]:
 
 def main() -> None:
     # Collecting garbage among the libraries' long-lived objects would take a tenth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115

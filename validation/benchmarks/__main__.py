@@ -101,8 +101,8 @@ def main():
             "# Performance",
             "`python -m validation.benchmarks` writes this page. Each job and its baseline take "
             "turns on one thread, and the best time of each counts. Unless a row names its data, "
-            "they are simulated. The time of a report includes its data tables and its words, unless "
-            "the row names one output. Measured on "
+            "they are simulated. The time of a report includes its data tables and its words, "
+            "unless the row names one output. Measured on "
             f"{processor[1] if processor else platform.machine()}, with Python "
             f"{platform.python_version()}, {libraries}.",
             "## Time",
