@@ -15,7 +15,7 @@ import numpy as np
 
 from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.arrays import Floats
-from rocstrata.inference.comparison import PairComparison, tested_together
+from rocstrata.inference.comparison import PairComparison, tested_together, with_side_named
 from rocstrata.inference.families import Family, adjust, between_conditions, between_strata
 from rocstrata.inference.keys import ALL, Key
 from rocstrata.inference.method import Hypothesis
@@ -212,14 +212,10 @@ def adjust_tests(
     return [changed(row, pvalue_adjusted=test.pvalue_adjusted) for row, test in adjusted], family
 
 
-def _with_names(reason: str, x: Key, y: Key) -> str:
-    """A comparison of arrays calls its sides x and y. In a report they have names."""
-    if not reason.startswith(("in x, ", "in y, ")):
-        return reason
-    side, why = reason.split(", ", 1)
-    key = x if side == "in x" else y
-    name = key.condition if x.condition != y.condition else key.group
-    return f"in {'all cases' if name == ALL else name}, {why}"
+def _names_of_sides(x: Key, y: Key) -> list[str]:
+    """Two models, or else two groups."""
+    names = (x.condition, y.condition) if x.condition != y.condition else (x.group, y.group)
+    return ["all cases" if name == ALL else name for name in names]
 
 
 def comparison_row(
@@ -248,7 +244,7 @@ def comparison_row(
         df=comparison.df,
         pvalue=comparison.pvalue,
         pvalue_classical=comparison.pvalue_classical,
-        reason=_with_names(comparison.reason, x, y),
+        reason=with_side_named(comparison.reason, *_names_of_sides(x, y)),
         record=comparison.record,
         is_joint=comparison.is_joint,
         fell_back=comparison.fell_back,

@@ -191,6 +191,14 @@ class Pair:
 DedicatedTest = Callable[[Pair, PairComparison, Basis], PairComparison]
 
 
+def with_side_named(reason: str, x: str, y: str) -> str:
+    """`Pair.untested` calls the two sides x and y. In a report they have names."""
+    for side, name in (("in x, ", x), ("in y, ", y)):
+        if reason.startswith(side):
+            return f"in {name}, {reason.removeprefix(side)}"
+    return reason
+
+
 def design_of(shared: int, unshared: int) -> str:
     if not shared:
         return "unpaired"

@@ -62,7 +62,7 @@ def running(statements: Sequence[Statement]) -> list[Statement]:
 
 @dataclass(frozen=True, eq=False)
 class LaterTables:
-    """Long tables that are no main ones. They are formatted only if they are shown."""
+    """Long tables outside the main report. They are formatted only if they are shown."""
 
     make: Callable[[], Sequence[Table]]
 

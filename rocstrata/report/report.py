@@ -66,6 +66,11 @@ class Writable(Picklable, ABC):
     @abstractmethod
     def _restyled(self, restyling: Restyling) -> Self: ...
 
+    def _printed_as(self, **given: Any) -> Self:
+        """With another style, digits, percent or label; itself, if none is given."""
+        restyling = Restyling.of(self._options, **given)
+        return self._restyled(restyling) if restyling.values else self
+
     @checks_arguments
     def render(
         self,
@@ -105,10 +110,9 @@ class Writable(Picklable, ABC):
         if format in ("docx", "xlsx"):
             raise InputError(f"A {format} file is not text. Use save('report.{format}').")
         _check_names(table=table)
-        restyling = Restyling.of(
-            self._options, style=style, digits=digits, percent=percent, label=label
+        writer = writer_of(
+            self._printed_as(style=style, digits=digits, percent=percent, label=label)
         )
-        writer = writer_of(self._restyled(restyling))
         return (writer.in_full() if full else writer).encode(format, table).decode()
 
     @checks_arguments
@@ -137,10 +141,9 @@ class Writable(Picklable, ABC):
             As for `render`.
         """
         _check_names(table=table, figure=figure)
-        restyling = Restyling.of(
-            self._options, style=style, digits=digits, percent=percent, label=label
+        writer = writer_of(
+            self._printed_as(style=style, digits=digits, percent=percent, label=label)
         )
-        writer = writer_of(self._restyled(restyling))
         output.check_target(path, writer.inputs)
         with output.temporary_space():
             files = writer.files(path, table, figure)
@@ -276,14 +279,12 @@ class Report(Writable):
         >>> figure = report.plot(colors={"image": "crimson"}, label={"image": "CNN"})
         """
         _check_names(name=name, panel=panel)
-        restyling = Restyling.of(
-            self._options, style=style, digits=digits, percent=percent, label=label
-        )
-        drawing = writer_of(self._restyled(restyling)).picture(name).drawing
+        report = self._printed_as(style=style, digits=digits, percent=percent, label=label)
+        drawing = writer_of(report).picture(name).drawing
         from rocstrata.report import figures
         from rocstrata.report.figures.style import Palette
 
-        palette = Palette.of(colors, restyling.applied_to(self._contents.options).labels)
+        palette = Palette.of(colors, report._contents.options.labels)  # noqa: SLF001
         return figures.draw(drawing, ax, panel, palette=palette)
 
     @property
@@ -291,8 +292,6 @@ class Report(Writable):
         return [self._contents.options]
 
     def _restyled(self, restyling: Restyling) -> Self:
-        if not restyling.values:
-            return self
         options = restyling.applied_to(self._contents.options)
         recipe = self._recipe and partial(restyling.recipe, self._recipe, self._options)
         return replace(self, _contents=self._contents.with_options(options), _recipe=recipe)

@@ -50,9 +50,10 @@ class Restyling:
 
         document = tomlkit.parse(recipe(folder))
         for analysis, options in zip(document.get("analysis", []), of_analyses, strict=True):
-            # These two may name a model by a label that is now another.
+            # These two may name a model by its earlier label, so they get its name in the file.
             naming = [name for name in ("reference", "threshold") if name in analysis]
+            restyled = self.applied_to(options)
             for name in [*self.values, *naming]:
                 if name in options.accepted:
-                    analysis[name] = self.applied_to(options).recorded(name)
+                    analysis[name] = restyled.recorded(name)
         return tomlkit.dumps(document)

@@ -252,7 +252,7 @@ def _classical_pvalues(families: Sequence[PrintedFamily]) -> str:
 
 def _note_failed_joint_fits(family: PrintedFamily) -> None:
     if not any(row.fell_back for row in family.pairs.rows):
-        return
+        return  # before `family.rows` turns every pair to its printed direction
     for row in family.rows:
         if row.fell_back:
             pair = f"{family.names.name(row.key)} vs {family.names.name(row.versus)}"

@@ -70,7 +70,7 @@ class Composition:
     read: Read
 
     def __post_init__(self) -> None:
-        self._notes_on_labels()  # a label that cannot be used is refused at once
+        _ = self._notes_on_labels  # a label that cannot be used is refused at once
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the words, which take long to store and are quickly made again."""
@@ -109,11 +109,12 @@ class Composition:
     @cached_property
     def paper(self) -> Paper:
         draft = Draft(self.results, self.read)
-        draft.notes += self._notes_on_labels()
+        draft.notes += self._notes_on_labels
         for part in self.results.styled_parts:
             draft.add(part)
         return draft.finish(self.title, _record(self.read.inputs, self.options))
 
+    @cached_property
     def _notes_on_labels(self) -> list[Note]:
         numbers, labels = self.results, self.options.labels
         if not labels.new:

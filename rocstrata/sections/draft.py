@@ -81,7 +81,7 @@ class Draft:
         layouts = [result.layout for result in results.of_kind(MeasureResult)]
         self.nouns = Nouns(
             options,
-            by_role(item for note in read.notes for item in note.columns),
+            by_role(read.roles),
             are_yes_no=bool(layouts) and layouts[0].are_yes_no,
             are_tests=2 * len(self.included.cases.yes_no) >= max(len(self.direction.conditions), 1),
             default_unit=_default_unit(self.included.cases, options),

@@ -9,6 +9,7 @@ import numpy as np
 from rocstrata.analysis.arrays import rockit_comparison
 from rocstrata.analysis.driver import analyze
 from rocstrata.arrays import Floats, Ints
+from rocstrata.inference.comparison import with_side_named
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Hypothesis
 from rocstrata.io.shapes.arrays import Arrays, cases_from_arrays
@@ -59,9 +60,6 @@ def compare_folds(
             Arrays(known.truth[:, 0] == 1, by_fold, cluster=known.cluster), asked
         )
         result = rockit_comparison(cases, asked, Hypothesis(options.inference))
-        reason = result.reason
-        for letter, label in zip("xy", FOLDS, strict=True):
-            reason = reason.replace(f"in {letter}, ", f"in fold {label}, ")
         tests.append(
             TestRow(
                 key=Key(name, group=""),
@@ -70,7 +68,7 @@ def compare_folds(
                 auc_b=result.value_y,
                 statistic=result.statistic,
                 pvalue=result.pvalue,
-                reason=reason,
+                reason=with_side_named(result.reason, *(f"fold {label}" for label in FOLDS)),
                 record=result.record,
             )
         )
